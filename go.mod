@@ -4,6 +4,12 @@ go 1.26.0
 
 toolchain go1.26.8
 
+// Every cache hit would pay for these: a goroutine that follows the CPU limit, and names for memory maps.
+godebug (
+	decoratemappings=0
+	updatemaxprocs=0
+)
+
 require (
 	github.com/agext/levenshtein v1.2.1
 	github.com/aws/aws-sdk-go-v2 v1.51.1

@@ -49,7 +49,7 @@ func (d Dir) File(bucket string, key Key) string {
 
 // Read returns an entry that is whole and private, whether or not it is still good.
 func (d Dir) Read(bucket string, key Key) (Entry, error) {
-	file, err := os.Open(d.File(bucket, key))
+	file, err := open(d.File(bucket, key))
 	if errors.Is(err, fs.ErrNotExist) {
 		return Entry{}, &Error{Absent, "there is no entry"}
 	} else if err != nil {

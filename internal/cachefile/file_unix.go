@@ -9,6 +9,15 @@ import (
 	"time"
 )
 
+// open spares a hit the network poller, which os.Open starts for any file.
+func open(path string) (*os.File, error) {
+	descriptor, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return os.Open(path) // which tries again after a signal, and words the error
+	}
+	return os.NewFile(uintptr(descriptor), path), nil
+}
+
 func ownedBy(info fs.FileInfo, uid int) bool {
 	stat, ok := info.Sys().(*syscall.Stat_t)
 	return ok && int(stat.Uid) == uid

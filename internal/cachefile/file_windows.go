@@ -2,6 +2,7 @@ package cachefile
 
 import (
 	"io/fs"
+	"os"
 	"time"
 )
 
@@ -15,3 +16,5 @@ func OwnedBySystem(fs.FileInfo) bool { return false }
 func OpenToOthers(fs.FileInfo) bool { return false }
 
 func inodeOf(info fs.FileInfo) (inode uint64, changed time.Time) { return 0, info.ModTime() }
+
+func open(path string) (*os.File, error) { return os.Open(path) }
