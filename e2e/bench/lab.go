@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -39,53 +38,17 @@ type lab struct {
 	aws       *fakeaws.AWS
 	keys      fakeaws.Credentials
 	peak      string
-	installed []string // eks-cred, the floor and the authenticator
+	installed []string
 }
 
 func newLab(dir string, aws *fakeaws.AWS) (*lab, error) {
 	l := &lab{dir: dir, aws: aws, peak: filepath.Join(dir, "peak")}
-	root, err := rig.Root()
-	if err != nil {
+	if err := l.installPrograms(); err != nil {
 		return nil, err
 	}
-	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", dir, "./cmd/eks-cred", "./e2e/bench/peak", "./e2e/bench/floor")
-	build.Dir, build.Env = root, append(os.Environ(), "CGO_ENABLED=0")
-	if out, err := build.CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("%w\n%s", err, out)
-	}
-	peer, err := rig.Tool("aws-iam-authenticator")
-	if err != nil {
-		return nil, err
-	}
-	if err := errors.Join(l.install(filepath.Join(dir, "eks-cred")), l.install(filepath.Join(dir, "floor")), l.install(peer)); err != nil {
-		return nil, err
-	}
+	var err error
 	l.keys, err = aws.AddUser(user)
 	return l, errors.Join(err, aws.AddRole(fakeaws.Role{ARN: role}))
-}
-
-// install copies a program in small blocks, as unpacking an archive does. The linker's own
-// output can sit in the page cache in huge pages, which Linux maps, and counts, whole.
-func (l *lab) install(program string) error {
-	content, err := os.ReadFile(program)
-	if err != nil {
-		return err
-	}
-	path := filepath.Join(l.dir, "installed", filepath.Base(program))
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY, 0o700)
-	if err != nil {
-		return err
-	}
-	for block := range slices.Chunk(content, 32<<10) {
-		if _, err = file.Write(block); err != nil {
-			break
-		}
-	}
-	l.installed = append(l.installed, path)
-	return errors.Join(err, file.Close())
 }
 
 // home makes a home with that many profiles, and exports one: "keys" or "role".
@@ -115,10 +78,14 @@ func (l *lab) home(profiles int, exported string) (*rig.Env, error) {
 }
 
 // plugins are run by themselves.
-type plugins struct{ floor, hit, cliFormHit, authenticatorFormHit, crowdedHit, authenticatorHit, cliHit, miss, authenticatorMiss *subject }
+type plugins struct {
+	floor, loaded, started, hit                       *subject
+	cliFormHit, authenticatorFormHit, crowdedHit      *subject
+	authenticatorHit, cliHit, miss, authenticatorMiss *subject
+}
 
 func (p plugins) all() []*subject {
-	return []*subject{p.floor, p.hit, p.cliFormHit, p.authenticatorFormHit, p.crowdedHit, p.authenticatorHit, p.cliHit, p.miss, p.authenticatorMiss}
+	return []*subject{p.floor, p.loaded, p.started, p.hit, p.cliFormHit, p.authenticatorFormHit, p.crowdedHit, p.authenticatorHit, p.cliHit, p.miss, p.authenticatorMiss}
 }
 
 func (l *lab) plugins() (plugins, error) {
@@ -133,6 +100,8 @@ func (l *lab) plugins() (plugins, error) {
 	inPlaceOf := func(argv []string) []string { return slices.Concat(eksCred[:1], argv[1:]) }
 	return plugins{
 		floor:                &subject{name: "An empty Go program that prints the same reply", env: usual, argv: []string{"floor", string(reply)}, check: asRole},
+		loaded:               &subject{name: "eks-cred, cut short once it is loaded", env: usual, argv: []string{"loaded", string(reply)}, check: asRole},
+		started:              &subject{name: "eks-cred, cut short where a hit begins", env: usual, argv: []string{"started", string(reply)}, check: asRole},
 		cliFormHit:           &subject{name: "The same with the AWS CLI's arguments", env: usual, argv: inPlaceOf(awsCLI), check: asRole},
 		authenticatorFormHit: &subject{name: "The same with the authenticator's arguments", env: usual, argv: inPlaceOf(withCache), check: asRole},
 		hit:                  &subject{name: "`eks-cred token`, cache hit", env: usual, argv: eksCred, check: asRole},

@@ -27,7 +27,7 @@ func report(out io.Writer, p plugins, c clients, prompt prompts, synced time.Dur
 		{"Cache hit, peak memory", "%.1f MB", slices.Max(p.hit.peak), atMost(10, " MB")},
 		{"Hit with 10,000 profiles, time against 10", "%.2f×", ratio(p.crowdedHit, p.hit), atMost(1.2, "×")},
 		{"Miss with static keys, speed against the authenticator", "%.2f×", ratio(p.authenticatorMiss, p.miss), atLeast(1, "×")},
-		{"`kubectl get --raw /version`, time against `--token`", "%.2f×", ratio(c.eksCred, c.inline), atMost(1.06, "×")},
+		{"`kubectl get --raw /version`, time against `--token`", "%.3f×", ratio(c.eksCred, c.inline), atMost(1.06, "×")},
 		{"`whoami --short`, speed against `kubectl config current-context`", "%.1f×", ratio(prompt.kubectl, prompt.whoami), atLeast(3, "×")},
 		{"`sync` of 50 accounts in all regions, with AWS 100 ms away", "%.1f s", synced.Seconds(), atMost(20, " s")},
 	} {
