@@ -266,7 +266,7 @@ func (a *adder) put(home *file, s section, name string, body *yamledit.Value) (c
 	old, f := a.all.find(s, name)
 	if f == nil {
 		item := yamledit.NewMap().With("name", yamledit.NewString(name)).With(s.body(), body)
-		home.index[s][name], home.lists[s], home.dirty = len(home.lists[s]), append(home.lists[s], item), true
+		home.index[s][name], home.lists[s], home.dirty = len(home.lists[s]), append(home.lists[s], item.Packed()), true
 		return true
 	}
 	if a.OnlyNew || yamledit.Equal(old, body) {

@@ -107,7 +107,7 @@ func (c converter) convertFile(f *file) []*userChange {
 		case f.ReadOnly:
 			change.leave(Failed, readOnlyReason)
 		case tool == eksCred:
-			change.Outcome, change.reach, change.exec = Updated, anyUser, exec.With("command", yamledit.NewString(c.Command))
+			change.Outcome, change.reach, change.exec = Updated, anyUser, exec.With("command", yamledit.NewString(c.Command)).Packed()
 		default:
 			c.convert(change, exec, uses, c.Command)
 		}
@@ -193,7 +193,7 @@ func (c converter) convert(change *userChange, exec *yamledit.Value, uses []use,
 		change.exec = nil
 		return
 	}
-	change.Outcome = Converted
+	change.Outcome, change.exec = Converted, change.exec.Packed()
 }
 
 // namesAround lists the names of a user, its contexts and their clusters.

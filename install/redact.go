@@ -9,10 +9,10 @@ import (
 // redact returns a kubeconfig's text for a diff. It lists what may be shown,
 // since a secret can sit under any key, in any plugin's arguments or in a comment.
 func redact(doc *yamledit.Document, command string) string {
-	public := map[*yamledit.Value]bool{}
+	public := map[yamledit.Place]bool{}
 	show := func(parent *yamledit.Value, keys ...string) {
 		for _, key := range keys {
-			public[parent.Get(key)] = true
+			public[parent.Get(key).Place()] = true
 		}
 	}
 	root := doc.Value()
@@ -39,7 +39,7 @@ func redact(doc *yamledit.Document, command string) string {
 		known := toolOf(exec) == eksCred || toolOf(exec) == oldTool || command != "" && exec.Get("command").Text() == command
 		if _, _, err := parseCall(exec); known && err == nil {
 			for _, arg := range exec.Get("args").Items() {
-				public[arg] = true
+				public[arg.Place()] = true
 			}
 		}
 		for _, variable := range exec.Get("env").Items() {
@@ -50,5 +50,5 @@ func redact(doc *yamledit.Document, command string) string {
 			}
 		}
 	}
-	return doc.Redact(func(v *yamledit.Value) bool { return public[v] })
+	return doc.Redact(func(p yamledit.Place) bool { return public[p] })
 }

@@ -111,7 +111,7 @@ func (r restorer) restore(c *userChange, record namedRecord, exec *yamledit.Valu
 		c.leave(Unconfirmed, "the original that fits it may be another user's, and another identity might sign")
 	}
 	if c.Outcome != Unconfirmed || r.confirm(c.Entry) {
-		c.Outcome, c.Reason, c.exec = Restored, "", restored
+		c.Outcome, c.Reason, c.exec = Restored, "", restored.Packed()
 	}
 }
 

@@ -67,7 +67,7 @@ func costsOf(t *testing.T, count int) map[string]cost {
 
 // What a finished plan holds sets the peak. All that is ever allocated grows with any work that is quadratic.
 func TestCostsGrowWithTheFile(t *testing.T) {
-	const maxHeld = 7
+	const maxHeld = 5
 	small, large := costsOf(t, 150), costsOf(t, 1500)
 	for name, got := range large {
 		t.Logf("%s: %.1f, then %.1f", name, small[name], got)

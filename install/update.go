@@ -144,7 +144,10 @@ func (t Target) write(f *file, retires bool) (Change, error) {
 func diffs(changed files, command string) []Change {
 	var changes []Change
 	for _, f := range changed {
-		changes = append(changes, Change{Path: f.Path, Diff: userfile.Diff(f.Path, redact(f.doc, command), redact(f.edited, command))})
+		before, after := f.doc, f.edited
+		f.dropDocuments()
+		f.Text, f.undo = "", nil // nothing is written, and a diff takes several copies of the text
+		changes = append(changes, Change{Path: f.Path, Diff: userfile.Diff(f.Path, redact(before, command), redact(after, command))})
 	}
 	return changes
 }

@@ -88,7 +88,7 @@ func (f *file) spareAnchors(changes []*userChange) {
 		return
 	}
 	spans := f.doc.ItemSpans(string(users))
-	byIndex, touched := map[int]*userChange{}, map[*yamledit.Value]bool{}
+	byIndex, touched := map[int]*userChange{}, map[yamledit.Place]bool{}
 	for _, c := range pending(changes) {
 		byIndex[c.index] = c
 		user := f.items(users)[c.index]
@@ -103,18 +103,18 @@ func (f *file) spareAnchors(changes []*userChange) {
 	}
 	// Backwards, because a user that is dropped may itself rely on an earlier one.
 	for _, alias := range slices.Backward(aliases) {
-		if c := changeAt(alias.AnchorAt); c != nil && touched[alias.Value] && changeAt(alias.At) == nil {
+		if c := changeAt(alias.AnchorAt); c != nil && touched[alias.Value.Place()] && changeAt(alias.At) == nil {
 			c.leave(Failed, "line %d, which is not being converted, shares its settings through a YAML anchor", alias.Line)
 		}
 	}
 }
 
 // markDifferences marks the values in before that an edit towards after may touch.
-func markDifferences(before, after *yamledit.Value, touched map[*yamledit.Value]bool) {
+func markDifferences(before, after *yamledit.Value, touched map[yamledit.Place]bool) {
 	if yamledit.Equal(before, after) {
 		return
 	}
-	touched[before] = true
+	touched[before.Place()] = true
 	for _, key := range before.Keys() {
 		markDifferences(before.Get(key), after.Get(key), touched)
 	}

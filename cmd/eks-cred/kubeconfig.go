@@ -36,7 +36,7 @@ func (k *kubeconfigEdit) bind(cmd *cobra.Command) {
 	cmd.PreRun = func(*cobra.Command, []string) {
 		// An edit holds its files several times over, and by default Go lets garbage double that.
 		if k.host.Env.Get("GOGC") == "" {
-			debug.SetGCPercent(40)
+			debug.SetGCPercent(25)
 		}
 	}
 	flags := cmd.Flags()

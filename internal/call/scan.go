@@ -117,7 +117,12 @@ func findFlag(flags []flag, name string) (flag, error) {
 // its global flags first and the command's own second. So --r is --region, and --ro --role-arn.
 func findCLIFlag(flags []flag, prefix string) (flag, error) {
 	for _, group := range []traits{ofCLI, ofGetToken} {
-		matches := slices.DeleteFunc(slices.Clone(flags), func(f flag) bool { return !f.is(group) || !strings.HasPrefix(f.name, prefix) })
+		var matches []flag
+		for _, f := range flags {
+			if f.is(group) && strings.HasPrefix(f.name, prefix) {
+				matches = append(matches, f)
+			}
+		}
 		if len(matches) == 1 {
 			return matches[0], nil
 		} else if len(matches) > 1 {

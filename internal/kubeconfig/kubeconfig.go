@@ -5,18 +5,13 @@ package kubeconfig
 
 import (
 	"cmp"
-	"encoding/base64"
 	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
-	"sort"
 	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/client-go/tools/clientcmd"
@@ -25,7 +20,6 @@ import (
 	"github.com/eks-cred/eks-cred/internal/host"
 	"github.com/eks-cred/eks-cred/internal/problem"
 	"github.com/eks-cred/eks-cred/internal/userfile"
-	"github.com/eks-cred/eks-cred/internal/yamledit"
 )
 
 // MaxFileSize is the size of the largest kubeconfig that is read.
@@ -143,56 +137,6 @@ func reread(path string) ([]byte, error) {
 		return nil, nil
 	}
 	return userfile.Read(path, MaxFileSize)
-}
-
-// diagnose says why clientcmd refuses a file. Its own words may quote a token,
-// and name a line only for broken YAML.
-func diagnose(h host.Host, path string, data []byte) error {
-	text := userfile.Decode(data)
-	_, err := clientcmd.Load([]byte(text))
-	if err == nil || !utf8.ValidString(text) {
-		return problem.New(problem.BadKubeconfig, "kubectl cannot read %s, as it is not UTF-8", h.Display(path)).Fix("save it as UTF-8")
-	}
-	var top struct {
-		APIVersion string `yaml:"apiVersion"`
-		Kind       string
-	}
-	_ = yaml.Unmarshal([]byte(text), &top)
-	place, found := placeOf(err, text)
-	switch _, isBase64 := errors.AsType[base64.CorruptInputError](err); {
-	case isBase64 && found:
-		return problem.New(problem.BadKubeconfig, "%s is not a valid kubeconfig: a value near %s is not base64", h.Display(path), place).
-			Fix("a key that ends in -data takes base64 on one line; a path goes under the key without -data")
-	case cmp.Or(top.APIVersion, "v1") != "v1":
-		return problem.New(problem.BadKubeconfig, "kubectl refuses the apiVersion %.60q of %s", top.APIVersion, h.Display(path)).
-			Fix("at the top level of the file, write apiVersion: v1; only an exec block has a longer one")
-	case cmp.Or(top.Kind, "Config") != "Config":
-		return problem.New(problem.BadKubeconfig, "kubectl refuses the kind %.60q of %s", top.Kind, h.Display(path)).
-			Fix("if it is a kubeconfig at all, write kind: Config")
-	case !found:
-		return invalid(h.Display(path))
-	}
-	return problem.New(problem.BadKubeconfig, "%s is not a valid kubeconfig: it goes wrong near %s", h.Display(path), place).
-		Fix("check the indentation, the quotes and any repeated name there")
-}
-
-// placeOf finds the shortest start of the text that fails in the same way as the whole.
-func placeOf(failure error, text string) (place string, found bool) {
-	if line := regexp.MustCompile(`^(?:error converting YAML to JSON: )?yaml: (line \d+)`).FindStringSubmatch(failure.Error()); line != nil {
-		return line[1], true
-	}
-	if strings.HasPrefix(strings.TrimSpace(text), "{") {
-		return "its start", true // no part of a JSON document parses
-	}
-	if len(text) > yamledit.MaxSearched {
-		return "", false
-	}
-	kind := func(err error) string { return fmt.Sprintf("%.40v", err) }
-	lines := strings.SplitAfter(text, "\n")
-	return fmt.Sprint("line ", sort.Search(len(lines), func(count int) bool {
-		_, err := clientcmd.Load([]byte(strings.Join(lines[:count], "")))
-		return kind(err) == kind(failure)
-	})), true
 }
 
 // Contexts lists the names of all contexts, in the order of the files.

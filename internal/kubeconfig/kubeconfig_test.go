@@ -1,6 +1,7 @@
 package kubeconfig
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -23,6 +24,30 @@ func TestOnlyASmallFileIsSearchedForItsFault(t *testing.T) {
 		}
 		if _, err := Load(host.Host{}, path); err == nil || !strings.HasSuffix(err.Error(), want+" [bad-kubeconfig]") {
 			t.Errorf("with %d more bytes: got %v, want %q", padding, err, want)
+		}
+	}
+}
+
+func TestAFaultIsPlacedAmongManyEntries(t *testing.T) {
+	entries := func(from int) (text string) {
+		for i := range 10 {
+			text += fmt.Sprintf("- name: u%d\n  user:\n    token: %s\n", from+i, strings.Repeat("x", yamledit.MaxSearched/19))
+		}
+		return text
+	}
+	small, large := "- name: u1\n  user: &x\n    token: t\n", entries(0)
+	for _, c := range []struct{ users, want string }{
+		{large + "- name: a\n  user:\n    client-key-data: a.b\n" + entries(10), "near line 34 is not base64"},
+		{large + "- name: u3\n" + entries(10), "near line 32"},
+		{small + "- name: a\n  user: *x\n- name: b\n  user: 5\n", "near line 8"},
+		{"- name: 'a\n" + small, "near line 2"},
+	} {
+		path := filepath.Join(t.TempDir(), "config")
+		if err := os.WriteFile(path, []byte("users:\n"+c.users), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := Load(host.Host{}, path); err == nil || !strings.Contains(err.Error(), c.want+" [") {
+			t.Errorf("got %v, want %q", err, c.want)
 		}
 	}
 }

@@ -62,10 +62,10 @@ func (e textEncoding) decode(data []byte) string {
 }
 
 // encode undoes decode. Text that Latin-1 cannot hold is written as UTF-8.
-func (e textEncoding) encode(text string) []byte {
+func (e textEncoding) encode(text string) string {
 	data, err := e.codec.NewEncoder().String(text)
 	if err != nil {
-		return []byte(text)
+		return text
 	}
-	return append([]byte(e.bom), data...)
+	return e.bom + data
 }

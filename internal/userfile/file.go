@@ -50,7 +50,7 @@ func Open(path string, limit int64) (*File, error) {
 		f.Exists, f.ReadOnly = true, !info.Mode().IsRegular() || info.Mode().Perm()&0o200 == 0
 	}
 	f.Text = f.encoding.decode(data)
-	f.Damaged = !bytes.Equal(f.encoding.encode(f.Text), data)
+	f.Damaged = f.encoding.encode(f.Text) != string(data)
 	return f, nil
 }
 
@@ -75,7 +75,7 @@ func (f *File) Save(text string, perm fs.FileMode) error {
 		return ErrDamaged
 	}
 	removeLeftovers(RealPath(f.Path))
-	return Replace(f.Path, f.encoding.encode(text), perm)
+	return replaceFrom(f.Path, strings.NewReader(f.encoding.encode(text)), perm)
 }
 
 // BackUp copies the file as it was into dir, and returns the copy's path. Of
@@ -87,7 +87,7 @@ func (f *File) BackUp(dir string, now time.Time) (string, error) {
 	}
 	// The digest keeps two versions of one instant apart.
 	name := fmt.Sprintf("%s%s-%x", prefix, now.UTC().Format("20060102T150405.000Z"), f.sum[:2])
-	if err := Replace(filepath.Join(dir, name), f.encoding.encode(f.Text), 0o600); err != nil {
+	if err := replaceFrom(filepath.Join(dir, name), strings.NewReader(f.encoding.encode(f.Text)), 0o600); err != nil {
 		return "", err
 	}
 	var older []string

@@ -13,10 +13,10 @@ func TestDecodeAndEncode(t *testing.T) {
 		"\xfe\xff\x00a\x00\xe9\x00\r\x00\n", "\x00a\x00\xe9\x00\r\x00\n",
 	} {
 		text, encoding := Decode([]byte(saved)), encodingOf([]byte(saved))
-		if again := string(encoding.encode(text)); text != "aé\r\n" || again != saved {
+		if again := encoding.encode(text); text != "aé\r\n" || again != saved {
 			t.Errorf("%q was read as %q and written as %q", saved, text, again)
 		}
-		if grown := Decode(encoding.encode(text + "日😀")); grown != text+"日😀" {
+		if grown := Decode([]byte(encoding.encode(text + "日😀"))); grown != text+"日😀" {
 			t.Errorf("%q: new text came back as %q", saved, grown)
 		}
 	}

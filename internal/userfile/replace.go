@@ -1,7 +1,9 @@
 package userfile
 
 import (
+	"bytes"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -19,6 +21,11 @@ import (
 //
 // It is for files that programs own. A user's goes through File.Save.
 func Replace(path string, data []byte, perm fs.FileMode) error {
+	return replaceFrom(path, bytes.NewReader(data), perm)
+}
+
+// replaceFrom is Replace for content that is too large to be copied on the way.
+func replaceFrom(path string, content io.WriterTo, perm fs.FileMode) error {
 	path, err := followLinks(path)
 	if err != nil {
 		return err
@@ -30,7 +37,7 @@ func Replace(path string, data []byte, perm fs.FileMode) error {
 	if err != nil {
 		return err
 	}
-	err = errors.Join(fill(temp, path, data, perm), temp.Close())
+	err = errors.Join(fill(temp, path, content, perm), temp.Close())
 	if err == nil {
 		err = putInPlace(temp.Name(), path)
 	}
@@ -67,7 +74,7 @@ func syncDir(path string) error {
 	return err
 }
 
-func fill(temp *os.File, path string, data []byte, perm fs.FileMode) error {
+func fill(temp *os.File, path string, content io.WriterTo, perm fs.FileMode) error {
 	if old, err := os.Stat(path); err == nil {
 		if perm, err = copyAccess(temp, path, old); err != nil {
 			return err
@@ -78,7 +85,7 @@ func fill(temp *os.File, path string, data []byte, perm fs.FileMode) error {
 	if err := setMode(temp.Chmod, perm); err != nil {
 		return err
 	}
-	if _, err := temp.Write(data); err != nil {
+	if _, err := content.WriteTo(temp); err != nil {
 		return err
 	}
 	return temp.Sync()

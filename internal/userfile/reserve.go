@@ -1,6 +1,7 @@
 package userfile
 
 import (
+	"bytes"
 	"errors"
 	"os"
 )
@@ -23,7 +24,7 @@ func Reserve(path string, size int) (Reservation, error) {
 		return Reservation{}, err
 	}
 	r := Reservation{path, temp}
-	if err := fill(temp, path, make([]byte, size), 0o600); err != nil {
+	if err := fill(temp, path, bytes.NewReader(make([]byte, size)), 0o600); err != nil {
 		r.Release()
 		return Reservation{}, err
 	}

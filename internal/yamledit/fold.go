@@ -13,8 +13,8 @@ import (
 
 // The library holds a whole document at once, at many times the size of its
 // text. So it is given a large one as an outline, with a placeholder for each
-// item of the outer lists, and then each item alone. Of an item only the value
-// stays, and its parts are read again when they are needed.
+// item of the outer lists, and then each item alone. Of an item only the packed
+// value stays, and its parts are read again when they are needed.
 //
 // Items are guessed from the lines or the braces, and the library confirms the guess: each
 // placeholder must be an item of the outline, and each item one map by itself.
@@ -163,6 +163,7 @@ func (f *fold) read() (*node, error) {
 func (f *fold) folded() (*node, error) {
 	n, err := f.read()
 	if err == nil && len(n.entries) > 0 {
+		n.value = n.value.packedIn(f.text[f.start:])
 		n.entries, n.fold = nil, f
 	}
 	return n, err
@@ -174,18 +175,5 @@ func (n *node) unfolded() *node {
 		return n
 	}
 	whole, _ := n.fold.read() // it was read before
-	whole.adopt(n.value)
 	return whole
-}
-
-// adopt puts the values of the first reading in place, as callers know them by their addresses.
-func (n *node) adopt(value *Value) {
-	n.value = value
-	for i, e := range n.entries {
-		if e.key == nil {
-			e.node.adopt(value.Items()[i])
-		} else if first := value.Get(e.key.value.Text()); first.Line() == e.node.value.Line() && Equal(first, e.node.value) {
-			e.node.adopt(first)
-		}
-	}
 }

@@ -59,7 +59,7 @@ func (d *Document) Aliases() []Alias {
 // Redact returns the text with a placeholder for every comment, for every
 // scalar that is not public, and for any later document. Keys stay, and so do
 // the numbers of the lines.
-func (d *Document) Redact(public func(*Value) bool) string {
+func (d *Document) Redact(public func(Place) bool) string {
 	var edits []Edit
 	hide := func(span Span, placeholder string) {
 		edits = append(edits, Edit{span, placeholder + strings.Repeat("\n", strings.Count(d.text[span.Start:span.End], "\n"))})
@@ -73,7 +73,7 @@ func (d *Document) Redact(public func(*Value) bool) string {
 	if d.root != nil {
 		entry{node: d.root}.eachScalar(func(n *node, isKey bool) {
 			passTo(n.body)
-			if done = n.end; !isKey && n.value.Text() != "" && !public(n.value) {
+			if done = n.end; !isKey && n.value.Text() != "" && !public(n.value.Place()) {
 				hide(Span{n.body, n.end}, "REDACTED")
 			}
 		})

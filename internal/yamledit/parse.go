@@ -6,9 +6,8 @@ package yamledit
 import (
 	"errors"
 	"fmt"
+	"io"
 	"slices"
-	"sort"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -20,9 +19,6 @@ const (
 	// bytesPerValue is how much of a long scalar counts as one more of them.
 	bytesPerValue = 64
 )
-
-// MaxSearched is the largest text worth parsing repeatedly to place an error.
-const MaxSearched = 4 << 20
 
 // A Document is the first YAML document of a text.
 type Document struct {
@@ -60,14 +56,6 @@ type entry struct {
 
 func (n *node) flow() bool { return n.style&yaml.FlowStyle != 0 }
 
-// A SyntaxError says where a text cannot be read. It never quotes the text.
-type SyntaxError struct {
-	Line   int
-	Reason string
-}
-
-func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Reason) }
-
 // Parse reads text, which must be UTF-8 without a byte order mark. Its errors
 // are of type *SyntaxError.
 func Parse(text string) (*Document, error) {
@@ -81,32 +69,11 @@ func Parse(text string) (*Document, error) {
 
 func parseWhole(text string) (*Document, error) {
 	var tree yaml.Node
-	if err := yaml.Unmarshal([]byte(text), &tree); err != nil {
-		return nil, locate(text, err)
+	reader := &lineReader{text: text}
+	if err := yaml.NewDecoder(reader).Decode(&tree); err != nil && !errors.Is(err, io.EOF) {
+		return nil, locate(text[:reader.done], err)
 	}
 	return newBuilder(text, newCursor(text)).document(&tree)
-}
-
-// locate finds the line of a failure. The library gives none, or that of the
-// enclosing block, so this looks for the shortest start of the text that fails alike.
-func locate(text string, failure error) error {
-	line, reason := 1, strings.TrimPrefix(failure.Error(), "yaml: ")
-	if rest, ok := strings.CutPrefix(reason, "line "); ok {
-		var number string
-		number, reason, _ = strings.Cut(rest, ": ")
-		line, _ = strconv.Atoi(number)
-	}
-	if strings.HasPrefix(reason, "unknown anchor") { // it quotes what may be a password
-		reason = "an alias has no anchor; quote a value that starts with *"
-	}
-	if len(text) <= MaxSearched {
-		ends := newCursor(text).lines[1:]
-		line = 1 + sort.Search(len(ends), func(i int) bool {
-			err := yaml.Unmarshal([]byte(text[:ends[i]]), new(yaml.Node))
-			return err != nil && err.Error() == failure.Error()
-		})
-	}
-	return &SyntaxError{Line: line, Reason: reason}
 }
 
 // Text is the text that was parsed.
@@ -183,7 +150,7 @@ func (b *builder) scalar(n *node, from *yaml.Node) {
 	if from.Tag == "!!null" {
 		return
 	}
-	n.value = &Value{kind: Literal, text: from.Value, line: b.lineOf(from)}
+	n.value = &Value{kind: Literal, text: from.Value, line: b.lineOf(from), place: placeAt(n.start)}
 	if plain := from.Style == 0; from.Tag == "!!str" && (!plain || !isKeyword(from.Value)) {
 		n.value.kind = String
 	}
@@ -208,13 +175,12 @@ func isKeyword(text string) bool {
 
 func (b *builder) collection(n *node, from *yaml.Node) error {
 	text := b.doc.text
-	n.value, n.end = &Value{kind: List, contents: new(contents), line: b.lineOf(from)}, n.body
-	width := 1
+	kind, width := List, 1
 	if from.Kind == yaml.MappingNode {
-		n.value.kind, width = Map, 2
-		n.value.contents.keys = make([]string, 0, len(from.Content)/width)
+		kind, width = Map, 2
 	}
-	n.value.contents.values, n.entries = make([]*Value, 0, len(from.Content)/width), make([]entry, 0, len(from.Content)/width)
+	n.value = &Value{kind: kind, contents: newContents(kind, len(from.Content)/width), line: b.lineOf(from), place: placeAt(n.start)}
+	n.end, n.entries = n.body, make([]entry, 0, len(from.Content)/width)
 	// A lone pair in a flow list is a map without braces.
 	bracketed := n.flow() && (width == 1 || hasByte(text, n.body, '{'))
 	if bracketed {
@@ -225,6 +191,7 @@ func (b *builder) collection(n *node, from *yaml.Node) error {
 		if err != nil {
 			return err
 		}
+		clear(parts) // so that the library's tree shrinks as this one grows
 		if e.key == nil && !n.flow() {
 			e.start = skipSpace(text, n.end)
 		}

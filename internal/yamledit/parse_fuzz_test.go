@@ -31,18 +31,18 @@ func isForParse(text string) bool {
 
 // described has all that a caller can learn of a document.
 func described(doc *Document) string {
-	var values []*Value
+	var places []Place
 	var lines []int
 	var walk func(*Value)
 	walk = func(v *Value) {
-		values, lines = append(values, v), append(lines, v.Line())
+		places, lines = append(places, v.Place()), append(lines, v.Line())
 		for _, f := range fieldsOf(v) {
 			walk(f.value)
 		}
 	}
 	walk(doc.Value())
-	redacted := doc.Redact(func(v *Value) bool { return slices.Index(values, v)%2 == 0 })
-	return fmt.Sprintln(doc.Value(), lines, doc.ItemSpans("a"), layoutOf(doc), redacted)
+	redacted := doc.Redact(func(p Place) bool { return slices.Index(places, p)%2 == 0 })
+	return fmt.Sprintln(doc.Value(), places, lines, doc.ItemSpans("a"), layoutOf(doc), redacted)
 }
 
 func FuzzFoldingChangesNothing(f *testing.F) {
@@ -159,7 +159,7 @@ func FuzzNoSecretIsShown(f *testing.F) {
 		}
 		var tree yaml.Node
 		_ = yaml.Unmarshal([]byte(text), &tree)
-		shown := doc.Redact(func(*Value) bool { return false })
+		shown := doc.Redact(func(Place) bool { return false })
 		if strings.Contains(shown, secret) && isInAValueOrAComment(&tree, secret) {
 			t.Errorf("it shows %q", shown)
 		}

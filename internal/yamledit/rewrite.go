@@ -126,7 +126,7 @@ func (r *rewriter) rewrite(e entry, inFlow bool, want *Value) {
 	if defined && (!n.shared || len(n.entries) == 0) && Equal(have, want) && (n.style != 0 || !want.orNull().quoted) {
 		return
 	}
-	n = n.unfolded()
+	n, want = n.unfolded(), want.unpacked()
 	e.node = n
 	switch kind := want.Kind(); {
 	case len(n.entries) > 0 && kind == have.Kind() && kind == Map:
@@ -183,9 +183,9 @@ func (r *rewriter) rewriteList(n *node, want []*Value) {
 	steps := make([]step, len(n.entries))
 	surplus := len(n.entries) - len(want)
 	// An item's distance from the end stays the same while want is used up.
-	fromEnd := map[*Value]int{}
+	fromEnd := map[Place]int{}
 	for i := len(want) - 1; i >= 0 && surplus < 0; i-- {
-		fromEnd[want[i]] = len(want) - i
+		fromEnd[want[i].Place()] = len(want) - i
 	}
 	for i, e := range n.entries {
 		if surplus > 0 && (len(want) == 0 || !Equal(e.node.value, want[0])) {
@@ -194,7 +194,7 @@ func (r *rewriter) rewriteList(n *node, want []*Value) {
 			continue
 		}
 		// An item that was read from this very entry stays with its text.
-		if at := len(want) - fromEnd[e.node.value]; at > 0 && at <= -surplus {
+		if at := len(want) - fromEnd[e.node.value.Place()]; at > 0 && at <= -surplus && Equal(e.node.value, want[at]) {
 			steps[i].before, want, surplus = want[:at], want[at:], surplus+at
 		}
 		steps[i].want, want = want[0], want[1:]

@@ -3,6 +3,7 @@ package yamledit
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -129,7 +130,8 @@ func TestParseErrorsHaveALine(t *testing.T) {
 
 func TestRedact(t *testing.T) {
 	doc := parse(t, "# s1\na: open # s2\nb: &x |\n  s3\n  s4\nc: [*x, 's5', open]\n---\nd: s6\n")
-	got := doc.Redact(func(v *Value) bool { return v.Text() == "open" })
+	open := []Place{doc.Value().Get("a").Place(), doc.Value().Get("c").Items()[2].Place()}
+	got := doc.Redact(func(p Place) bool { return slices.Contains(open, p) })
 	want := "# ...\na: open # ...\nb: &x REDACTED\n\n\nc: [*x, REDACTED, open]\n...\n\n"
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
@@ -146,7 +148,7 @@ func FuzzRewrite(f *testing.F) {
 		if err != nil || wantErr != nil {
 			return
 		}
-		doc.Redact(func(*Value) bool { return false })
+		doc.Redact(func(Place) bool { return false })
 		doc.ItemSpans("a")
 		doc.Aliases()
 		if got, err := doc.Rewrite(want.Value()); err == nil && !Equal(parse(t, got.Text()).Value(), want.Value()) {

@@ -21,9 +21,11 @@ const (
 // It never changes, and an alias shares its anchor's Value. Nil is null, so
 // lookups can be chained.
 type Value struct {
-	text     string
-	contents *contents // nil in a scalar, which keeps most values small
+	text     string    // a scalar's, or the bytes of a packed map
+	contents *contents // nil in those two, which keeps most values small
+	source   *string   // the text that a packed map refers to
 	line     int32
+	place    Place
 	kind     Kind
 	quoted   bool
 }
@@ -36,6 +38,23 @@ type contents struct {
 }
 
 const maxKeysUnindexed = 16
+
+func newContents(kind Kind, room int) *contents {
+	c := &contents{values: make([]*Value, 0, room)}
+	if kind == Map {
+		c.keys = make([]string, 0, room)
+	}
+	return c
+}
+
+// A Place tells the values of one document apart, which their addresses do
+// not. An alias has its anchor's, and a value that was not read from text has 0.
+type Place int32
+
+func placeAt(offset int) Place { return Place(offset + 1) }
+
+// Place is where the value was written.
+func (v *Value) Place() Place { return v.orNull().place }
 
 // NewString returns a string.
 func NewString(text string) *Value { return &Value{kind: String, text: text} }
@@ -77,7 +96,12 @@ func (v *Value) orNull() Value {
 func (v *Value) Kind() Kind { return v.orNull().kind }
 
 // Text is a scalar's text, and "" for anything else.
-func (v *Value) Text() string { return v.orNull().text }
+func (v *Value) Text() string {
+	if v == nil || v.kind == Map {
+		return ""
+	}
+	return v.text
+}
 
 // Items are a list's items. The caller must not change the slice.
 func (v *Value) Items() []*Value {
@@ -92,7 +116,7 @@ func (v *Value) Keys() []string {
 	if v.Kind() != Map {
 		return nil
 	}
-	return v.contents.keys
+	return v.unpacked().contents.keys
 }
 
 // Line is where the value was written, or 0 if it was not read from text.
@@ -110,6 +134,7 @@ func (v *Value) Texts() []string {
 // Get follows keys through nested maps.
 func (v *Value) Get(keys ...string) *Value {
 	for _, key := range keys {
+		v = v.unpacked()
 		at := v.find(key)
 		if at < 0 {
 			return nil
@@ -122,7 +147,7 @@ func (v *Value) Get(keys ...string) *Value {
 // With returns a copy of the map in which key has the value. Null removes the key.
 func (v *Value) With(key string, value *Value) *Value {
 	changed := NewMap()
-	if v.Kind() == Map {
+	if v = v.unpacked(); v.Kind() == Map {
 		*changed.contents = contents{slices.Clone(v.contents.values), slices.Clone(v.Keys()), maps.Clone(v.contents.index)}
 	}
 	changed.set(key, value)
@@ -160,6 +185,7 @@ func Equal(a, b *Value) bool {
 	if a == b {
 		return true
 	}
+	a, b = a.unpacked(), b.unpacked()
 	if a.Kind() != b.Kind() || a.Text() != b.Text() || !slices.EqualFunc(a.Items(), b.Items(), Equal) {
 		return false
 	}
