@@ -23,6 +23,13 @@ func manyContexts(count int) string {
 	return "apiVersion: v1\nclusters:\n" + clusters.String() + "contexts:\n" + contexts.String() + "kind: Config\nusers:\n" + users.String()
 }
 
+// sharingVariables is the same after a YAML library has written one list for all users.
+func sharingVariables(count int) string {
+	env := prodConfig[strings.Index(prodConfig, "      env:\n") : strings.Index(prodConfig, "value: admin\n")+len("value: admin\n")]
+	first, rest, _ := strings.Cut(manyContexts(count), env)
+	return first + "      env: &id001\n      - {name: AWS_REGION, value: eu-west-1}\n" + strings.ReplaceAll(rest, env, "      env: *id001\n")
+}
+
 func heapNow() runtime.MemStats {
 	var stats runtime.MemStats
 	runtime.GC()
@@ -33,8 +40,8 @@ func heapNow() runtime.MemStats {
 // A cost is in bytes for each byte of the kubeconfig.
 type cost struct{ allocated, held float64 }
 
-func costsOf(t *testing.T, count int) map[string]cost {
-	text, costs := manyContexts(count), map[string]cost{}
+func costsOf(t *testing.T, kubeconfig func(count int) string, count int) map[string]cost {
+	text, costs := kubeconfig(count), map[string]cost{}
 	target := newTarget(t, text)
 	var more []install.Cluster
 	for i := range count / 4 {
@@ -68,11 +75,13 @@ func costsOf(t *testing.T, count int) map[string]cost {
 // What a finished plan holds sets the peak. All that is ever allocated grows with any work that is quadratic.
 func TestCostsGrowWithTheFile(t *testing.T) {
 	const maxHeld = 5
-	small, large := costsOf(t, 150), costsOf(t, 1500)
-	for name, got := range large {
-		t.Logf("%s: %.1f, then %.1f", name, small[name], got)
-		if got.held > maxHeld || got.allocated > 1.2*small[name].allocated {
-			t.Errorf("%s costs too much", name)
+	for form, kubeconfig := range map[string]func(int) string{"plain": manyContexts, "aliases": sharingVariables} {
+		small, large := costsOf(t, kubeconfig, 150), costsOf(t, kubeconfig, 1500)
+		for name, got := range large {
+			t.Logf("%s, %s: %.1f, then %.1f", name, form, small[name], got)
+			if got.held > maxHeld || got.allocated > 1.2*small[name].allocated {
+				t.Errorf("%s costs too much (%s)", name, form)
+			}
 		}
 	}
 }

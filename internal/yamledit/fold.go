@@ -24,12 +24,18 @@ const minFolded = 256 << 10
 
 var errNotAnItem = errors.New("the lines are not one item of a list")
 
-// A fold is the text of an item that has no anchor, alias, tag or merge key.
+// A fold is the text of an item that has no anchor and no tag.
 type fold struct {
 	text   string // the document's, up to the item's end
 	start  int    // of its first line, or in flow style of its brace
 	line   int32
 	inFlow bool
+	uses   []anchor // by its aliases, which the placeholder repeats so that the library finds their anchors
+}
+
+type anchor struct {
+	name string
+	node *node
 }
 
 // parseFolded leaves it to parseWhole to say what is wrong with a text.
@@ -76,7 +82,9 @@ func (o *outline) foldDashes() {
 			}
 		}
 		f := &fold{text: o.source[:starts[next]], start: starts[first], line: int32(first + 1)}
-		o.add(f, f.start+indent+len("- "), "{}"+strings.Repeat("\n", next-first))
+		if f.standsAlone() {
+			o.add(f, f.start+indent+len("- "), "{"+f.anchorsWith("*")+"}"+strings.Repeat("\n", next-first))
+		}
 	}
 }
 
@@ -97,7 +105,9 @@ func (o *outline) foldBraces() {
 				first, last := lineOf(start), lineOf(at)
 				width := utf8.RuneCountInString(o.source[max(start+1, o.lines[last-1]):at])
 				f := &fold{text: o.source[:at+1], start: start, line: int32(first), inFlow: true}
-				o.add(f, start, "{"+strings.Repeat("\n", last-first)+strings.Repeat(" ", width)+"}")
+				if f.standsAlone() && f.uses == nil {
+					o.add(f, start, "{"+strings.Repeat("\n", last-first)+strings.Repeat(" ", width)+"}")
+				}
 			}
 		}
 	}
@@ -108,65 +118,104 @@ func (o *outline) opensAnItem(at int) bool {
 	return !strings.HasSuffix(strings.TrimRight(o.source[:at], blanks+lineBreaks), ":")
 }
 
-// add puts the placeholder at an offset in place of the rest of the item, if that can be read alone.
+// add puts the placeholder at an offset in place of the rest of the item.
 func (o *outline) add(f *fold, at int, placeholder string) {
-	// These characters are mostly in a string or a comment, which only the library can tell.
-	if strings.ContainsAny(f.text[f.start:], "&*!<") {
-		if item, err := f.decode(); err != nil || !standsAlone(item) {
-			return
-		}
-	}
 	o.text = append(append(o.text, o.source[o.done:at]...), placeholder...)
 	o.done, o.folds[at] = len(f.text), f
 }
 
-// standsAlone need not look for aliases: one has its anchor here, or does not parse.
-func standsAlone(n *yaml.Node) bool {
-	return n.Anchor == "" && n.Style&yaml.TaggedStyle == 0 && n.Tag != "!!merge" &&
-		!slices.ContainsFunc(n.Content, func(child *yaml.Node) bool { return !standsAlone(child) })
+// standsAlone reports whether the item can be folded, and notes the anchors that it uses.
+func (f *fold) standsAlone() bool {
+	// These characters are mostly in a string or a comment, which only the library can tell.
+	if !strings.ContainsAny(f.text[f.start:], "&*!") {
+		return true
+	}
+	for _, rest := range strings.Split(f.text[f.start:], "*")[1:] {
+		if name := rest[:len(rest)-len(strings.TrimLeft(rest, anchorLetters))]; name != "" {
+			f.uses = append(f.uses, anchor{name: name})
+		}
+	}
+	item, _, err := f.decode()
+	f.uses = nil
+	return err == nil && f.noteAliases(item)
 }
 
-func isPlaceholder(from *yaml.Node) bool {
-	return from.Kind == yaml.MappingNode && len(from.Content) == 0 && from.Anchor == "" && from.Style == yaml.FlowStyle
+const anchorLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+
+func (f *fold) noteAliases(n *yaml.Node) (foldable bool) {
+	if n.Kind == yaml.AliasNode {
+		f.uses = append(f.uses, anchor{name: n.Value})
+	}
+	return n.Anchor == "" && n.Style&yaml.TaggedStyle == 0 &&
+		!slices.ContainsFunc(n.Content, func(child *yaml.Node) bool { return !f.noteAliases(child) })
 }
 
-func (f *fold) decode() (*yaml.Node, error) {
-	decoder := yaml.NewDecoder(strings.NewReader(f.text[f.start:]))
+// anchorsWith lists the names for a flow collection, each after a sign.
+func (f *fold) anchorsWith(sign string) string {
+	var list strings.Builder
+	for _, used := range f.uses {
+		list.WriteString(sign + used.name + " ,")
+	}
+	return list.String()
+}
+
+func (f *fold) hasPlaceholder(from *yaml.Node) bool {
+	return from.Kind == yaml.MappingNode && len(from.Content) == 2*len(f.uses) && from.Anchor == "" && from.Style == yaml.FlowStyle
+}
+
+// decode gives the library the item as the second of two in a list. The first, on a line of
+// its own, has a stand-in for each anchor.
+func (f *fold) decode() (item *yaml.Node, standIns []*yaml.Node, err error) {
+	text, first := f.text[f.start:], "["+f.anchorsWith("&")+"]"
+	if f.inFlow {
+		text = "[" + first + ",\n" + text + "]"
+	} else {
+		text = text[:strings.IndexByte(text, '-')] + "- " + first + "\n" + text
+	}
+	decoder := yaml.NewDecoder(strings.NewReader(text))
 	var tree yaml.Node
 	if decoder.Decode(&tree) != nil || !errors.Is(decoder.Decode(new(yaml.Node)), io.EOF) {
-		return nil, errNotAnItem
+		return nil, nil, errNotAnItem
 	}
-	items := tree.Content
-	if !f.inFlow {
-		items = items[0].Content
+	items := tree.Content[0].Content
+	if len(items) != 2 || items[1].Kind != yaml.MappingNode {
+		return nil, nil, errNotAnItem
 	}
-	if len(items) != 1 || items[0].Kind != yaml.MappingNode {
-		return nil, errNotAnItem
-	}
-	return items[0], nil
+	return items[1], items[0].Content, nil
 }
 
-func (f *fold) read() (*node, error) {
-	item, err := f.decode()
+// read also returns the builder, which has met the item's aliases.
+func (f *fold) read() (*node, *builder, error) {
+	item, standIns, err := f.decode()
+	if err != nil {
+		return nil, nil, err
+	}
+	b := newBuilder(f.text, cursorFrom(f.text, f.start))
+	b.cursor.lines, b.linesAbove = slices.Insert(b.cursor.lines, 0, f.start), int(f.line)-2
+	for i, used := range f.uses {
+		b.anchors[standIns[i]] = used.node
+	}
+	n, err := b.build(item)
+	if err == nil && f.inFlow && (!n.flow() || n.end != len(f.text)) { // the last brace is in a comment, say
+		err = errNotAnItem
+	}
+	return n, b, err
+}
+
+// folded builds the item that a placeholder stands for.
+func (b *builder) folded(f *fold, placeholder *yaml.Node) (*node, error) {
+	for i := range f.uses {
+		f.uses[i].node = b.anchors[placeholder.Content[2*i].Alias]
+	}
+	n, inner, err := f.read()
 	if err != nil {
 		return nil, err
 	}
-	b := newBuilder(f.text, cursorFrom(f.text, f.start))
-	b.linesAbove = int(f.line) - 1
-	n, err := b.build(item)
-	if err == nil && f.inFlow && (!n.flow() || n.end != len(f.text)) { // the last brace is in a comment, say
-		return nil, errNotAnItem
+	if len(n.entries) > 0 {
+		n.value, n.entries, n.fold = n.value.packedIn(f.text[f.start:]), nil, f
 	}
-	return n, err
-}
-
-func (f *fold) folded() (*node, error) {
-	n, err := f.read()
-	if err == nil && len(n.entries) > 0 {
-		n.value = n.value.packedIn(f.text[f.start:])
-		n.entries, n.fold = nil, f
-	}
-	return n, err
+	b.doc.aliases = append(b.doc.aliases, inner.doc.aliases...)
+	return n, b.expand(inner.expansion)
 }
 
 // unfolded returns the node with its entries, which the document does not keep.
@@ -174,6 +223,6 @@ func (n *node) unfolded() *node {
 	if n.fold == nil {
 		return n
 	}
-	whole, _ := n.fold.read() // it was read before
+	whole, _, _ := n.fold.read() // it was read before
 	return whole
 }

@@ -32,15 +32,16 @@ type Document struct {
 
 // A node is a value and its place in the text.
 type node struct {
-	value   *Value
-	start   int // includes an anchor or a tag
-	body    int // after them
-	end     int
-	entries []entry // none in a folded node
-	fold    *fold
-	target  *node // of an alias
-	size    int   // values below it, with aliases expanded
-	style   yaml.Style
+	value    *Value
+	start    int // includes an anchor or a tag
+	body     int // after them
+	end      int
+	entries  []entry // none in a folded node
+	fold     *fold
+	target   *node // of an alias
+	size     int   // values below it, with aliases expanded
+	style    yaml.Style
+	anchored bool
 	// shared is set if the node or one below it has an anchor or is an alias.
 	shared bool
 }
@@ -109,7 +110,7 @@ func (b *builder) document(tree *yaml.Node) (_ *Document, err error) {
 
 func (b *builder) build(from *yaml.Node) (*node, error) {
 	text := b.doc.text
-	n := &node{start: b.cursor.offset(from.Line, from.Column), style: from.Style, size: 1, shared: from.Anchor != ""}
+	n := &node{start: b.cursor.offset(from.Line, from.Column), style: from.Style, size: 1, anchored: from.Anchor != "", shared: from.Anchor != ""}
 	n.body = skipProperties(text, n.start, from)
 	var err error
 	switch from.Kind {
@@ -126,7 +127,7 @@ func (b *builder) build(from *yaml.Node) (*node, error) {
 		}
 		return nil, err
 	}
-	if from.Anchor != "" {
+	if n.anchored {
 		b.anchors[from] = n
 	}
 	return n, nil
@@ -139,7 +140,11 @@ func (b *builder) alias(n *node, from *yaml.Node) error {
 	n.value, n.size, n.shared = n.target.value, n.target.size, true
 	n.end = min(n.start+len("*")+len(from.Value), len(b.doc.text))
 	b.doc.aliases = append(b.doc.aliases, n)
-	if b.expansion += n.size; b.expansion > maxExpansion {
+	return b.expand(n.size)
+}
+
+func (b *builder) expand(values int) error {
+	if b.expansion += values; b.expansion > maxExpansion {
 		return fmt.Errorf("its aliases expand to more than %d values", maxExpansion)
 	}
 	return nil
@@ -234,9 +239,9 @@ func (b *builder) entry(parts []*yaml.Node) (entry, error) {
 
 func (b *builder) item(from *yaml.Node) (e entry, err error) {
 	at := b.cursor.offset(from.Line, from.Column)
-	if f := b.folds[at]; f != nil && isPlaceholder(from) {
+	if f := b.folds[at]; f != nil && f.hasPlaceholder(from) {
 		delete(b.folds, at)
-		e.node, err = f.folded()
+		e.node, err = b.folded(f, from)
 	} else {
 		e.node, err = b.build(from)
 	}

@@ -22,6 +22,8 @@ var seedTexts = []string{
 	"a:\n- b: \"*.c\" # <d> & e!\n- f: ! g\n- h: !!str 1\n- '<<': i\n",
 	`{"a":[{"b":"é\"}*","c":[{}]},{},{"d":"e"}],"f":[{"g":1}]}`,
 	"{a: [{b: '{'} #}, {c: d}\n, {e: &x f}, {g: *x}, {h: i}: j]}",
+	"a:\n- b: &x [c]\n  y: &z {d: e}\n- b: *x # *y\n  <<: *z\n- b: &x f\n- {b: *x, *x : '*z'}\n- <<: [*z, {g: *x}]\n",
+	"a:\n- {b: &x w, y: &z [z]}\n- d: *x\n  y: *z\n",
 }
 
 // isForParse admits what package userfile hands over.
@@ -42,7 +44,7 @@ func described(doc *Document) string {
 	}
 	walk(doc.Value())
 	redacted := doc.Redact(func(p Place) bool { return slices.Index(places, p)%2 == 0 })
-	return fmt.Sprintln(doc.Value(), places, lines, doc.ItemSpans("a"), layoutOf(doc), redacted)
+	return fmt.Sprintln(doc.Value(), places, lines, doc.ItemSpans("a"), doc.Aliases(), layoutOf(doc), redacted)
 }
 
 func FuzzFoldingChangesNothing(f *testing.F) {
@@ -77,6 +79,17 @@ func rewritten(doc *Document, want *Value) string {
 	return edited.Text()
 }
 
+func TestAFoldedAliasKeepsItsMeaningWhenItsAnchorChanges(t *testing.T) {
+	doc, ok := parseFolded("a:\n- b: &x old\n- c: *x\n- d: *x\n")
+	if !ok {
+		t.Fatal("it is not folded")
+	}
+	got := rewritten(doc, parse(t, "a: [b: new, c: old, d: new]").Value())
+	if want := "a:\n- b: &x new\n- c: old\n- d: *x\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestUsualLayoutsAreFolded(t *testing.T) {
 	for _, text := range []string{seedTexts[0], seedTexts[2], "a:\r\n  - b: &x c\r\n  - d: *x\r\n  - e: f"} {
 		if _, ok := parseFolded(text); !ok {
@@ -88,7 +101,8 @@ func TestUsualLayoutsAreFolded(t *testing.T) {
 func TestAnItemIsFoldedByWhatItMeans(t *testing.T) {
 	for text, want := range map[string]bool{
 		`- a: "*.corp"`: true, "- a: b # <c> & d!": true, "- a: b&c!": true, `{"a":[{"b":"*}\""},{"c":"é"}]}`: true,
-		"- a: &x b": false, "- a: *x": false, "- a: !!str b": false, "- <<: {a: b}": false,
+		"- <<: {a: b}": true, "x: &x {a: b}\ny:\n- c: *x\n  <<: *x # *z": true,
+		"- a: &x b": false, "- a: *x": false, "- a: !!str b": false, "&x\n- a: *x": false,
 	} {
 		if _, got := parseFolded(text); got != want {
 			t.Errorf("folded is %t for %s", got, text)

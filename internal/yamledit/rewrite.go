@@ -111,11 +111,11 @@ func (r *rewriter) meaning(n *node) (value *Value, defined bool) {
 }
 
 func (r *rewriter) forget(n *node) {
-	if n.shared {
+	if n.anchored {
 		r.gone[n] = true
-		for _, e := range n.entries {
-			r.forget(e.node)
-		}
+	}
+	for _, e := range n.entries {
+		r.forget(e.node)
 	}
 }
 
@@ -123,7 +123,7 @@ func (r *rewriter) rewrite(e entry, inFlow bool, want *Value) {
 	n := e.node
 	have, defined := r.meaning(n)
 	// An alias further down may change even where this value does not.
-	if defined && (!n.shared || len(n.entries) == 0) && Equal(have, want) && (n.style != 0 || !want.orNull().quoted) {
+	if defined && (!n.shared || len(n.entries) == 0 && n.fold == nil) && Equal(have, want) && (n.style != 0 || !want.orNull().quoted) {
 		return
 	}
 	n, want = n.unfolded(), want.unpacked()
@@ -142,7 +142,7 @@ func (r *rewriter) rewrite(e entry, inFlow bool, want *Value) {
 	default:
 		r.replace(e, inFlow, want)
 	}
-	if n.shared && !r.gone[n] {
+	if n.anchored && !r.gone[n] {
 		r.changed[n] = want
 	}
 }
