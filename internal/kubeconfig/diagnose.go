@@ -32,19 +32,21 @@ func diagnose(h host.Host, path string, data []byte) error {
 		Kind       string
 	}
 	_ = yaml.Unmarshal([]byte(text), &top)
-	place, found := placeOf(err, text)
-	switch _, isBase64 := errors.AsType[base64.CorruptInputError](err); {
-	case isBase64 && found:
-		return problem.New(problem.BadKubeconfig, "%s is not a valid kubeconfig: a value near %s is not base64", h.Display(path), place).
-			Fix("a key that ends in -data takes base64 on one line; a path goes under the key without -data")
+	switch {
 	case cmp.Or(top.APIVersion, "v1") != "v1":
 		return problem.New(problem.BadKubeconfig, "kubectl refuses the apiVersion %.60q of %s", top.APIVersion, h.Display(path)).
 			Fix("at the top level of the file, write apiVersion: v1; only an exec block has a longer one")
 	case cmp.Or(top.Kind, "Config") != "Config":
 		return problem.New(problem.BadKubeconfig, "kubectl refuses the kind %.60q of %s", top.Kind, h.Display(path)).
 			Fix("if it is a kubeconfig at all, write kind: Config")
-	case !found:
+	}
+	place, found := placeOf(err, text)
+	if !found {
 		return invalid(h.Display(path))
+	}
+	if _, isBase64 := errors.AsType[base64.CorruptInputError](err); isBase64 {
+		return problem.New(problem.BadKubeconfig, "%s is not a valid kubeconfig: a value near %s is not base64", h.Display(path), place).
+			Fix("a key that ends in -data takes base64 on one line; a path goes under the key without -data")
 	}
 	return problem.New(problem.BadKubeconfig, "%s is not a valid kubeconfig: it goes wrong near %s", h.Display(path), place).
 		Fix("check the indentation, the quotes and any repeated name there")
@@ -52,12 +54,14 @@ func diagnose(h host.Host, path string, data []byte) error {
 
 // placeOf finds the shortest start of the text that fails in the same way as the whole.
 func placeOf(failure error, text string) (place string, found bool) {
-	doc, err := yamledit.Parse(text)
-	if line := regexp.MustCompile(`^(?:error converting YAML to JSON: )?yaml: (line \d+)`).FindStringSubmatch(failure.Error()); line != nil {
-		// For an unclosed quote, clientcmd names the last line.
+	// For a quote that is never closed, clientcmd names the last line.
+	if strings.HasSuffix(failure.Error(), "found unexpected end of stream") {
+		_, err := yamledit.Parse(text)
 		if syntax, ok := errors.AsType[*yamledit.SyntaxError](err); ok {
 			return fmt.Sprint("line ", syntax.Line), true
 		}
+	}
+	if line := regexp.MustCompile(`^(?:error converting YAML to JSON: )?yaml: (line \d+)`).FindStringSubmatch(failure.Error()); line != nil {
 		return line[1], true
 	}
 	if strings.HasPrefix(strings.TrimSpace(text), "{") {
@@ -67,7 +71,7 @@ func placeOf(failure error, text string) (place string, found bool) {
 		_, err := clientcmd.Load([]byte(text))
 		return fmt.Sprintf("%.40v", err) == fmt.Sprintf("%.40v", failure)
 	}
-	if err == nil {
+	if doc, err := yamledit.Parse(text); err == nil {
 		if shorter := withoutSoundEntries(doc); failsAlike(shorter) {
 			text = shorter
 		}

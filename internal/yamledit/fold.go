@@ -82,7 +82,7 @@ func (o *outline) foldDashes() {
 			}
 		}
 		f := &fold{text: o.source[:starts[next]], start: starts[first], line: int32(first + 1)}
-		if f.standsAlone() {
+		if f.prepare() {
 			o.add(f, f.start+indent+len("- "), "{"+f.anchorsWith("*")+"}"+strings.Repeat("\n", next-first))
 		}
 	}
@@ -105,7 +105,7 @@ func (o *outline) foldBraces() {
 				first, last := lineOf(start), lineOf(at)
 				width := utf8.RuneCountInString(o.source[max(start+1, o.lines[last-1]):at])
 				f := &fold{text: o.source[:at+1], start: start, line: int32(first), inFlow: true}
-				if f.standsAlone() && f.uses == nil {
+				if f.prepare() && f.uses == nil { // aliases would not fit a placeholder's width
 					o.add(f, start, "{"+strings.Repeat("\n", last-first)+strings.Repeat(" ", width)+"}")
 				}
 			}
@@ -124,19 +124,19 @@ func (o *outline) add(f *fold, at int, placeholder string) {
 	o.done, o.folds[at] = len(f.text), f
 }
 
-// standsAlone reports whether the item can be folded, and notes the anchors that it uses.
-func (f *fold) standsAlone() bool {
+// prepare notes the anchors that the item uses.
+func (f *fold) prepare() (foldable bool) {
 	// These characters are mostly in a string or a comment, which only the library can tell.
 	if !strings.ContainsAny(f.text[f.start:], "&*!") {
 		return true
 	}
+	guess := *f // with every name after a star
 	for _, rest := range strings.Split(f.text[f.start:], "*")[1:] {
 		if name := rest[:len(rest)-len(strings.TrimLeft(rest, anchorLetters))]; name != "" {
-			f.uses = append(f.uses, anchor{name: name})
+			guess.uses = append(guess.uses, anchor{name: name})
 		}
 	}
-	item, _, err := f.decode()
-	f.uses = nil
+	item, _, err := guess.decode()
 	return err == nil && f.noteAliases(item)
 }
 
@@ -191,6 +191,7 @@ func (f *fold) read() (*node, *builder, error) {
 		return nil, nil, err
 	}
 	b := newBuilder(f.text, cursorFrom(f.text, f.start))
+	// The library's line 1 has the stand-ins.
 	b.cursor.lines, b.linesAbove = slices.Insert(b.cursor.lines, 0, f.start), int(f.line)-2
 	for i, used := range f.uses {
 		b.anchors[standIns[i]] = used.node

@@ -1,6 +1,9 @@
 package yamledit
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 // Each try parses most of a file.
 func TestTheSearchTakesFewTriesNearAnEnd(t *testing.T) {
@@ -17,6 +20,13 @@ func TestTheSearchTakesFewTriesNearAnEnd(t *testing.T) {
 				t.Errorf("from 5 to %d: got %d in %d tries, want %d", last, got, tries, want)
 			}
 		}
+	}
+}
+
+func TestOnlyWhatWasReadIsSearched(t *testing.T) {
+	_, err := Parse("a:\n  b: c\n\n d: e\n" + strings.Repeat("f: g\n", MaxSearched/4))
+	if want := "line 4: did not find expected key"; err == nil || err.Error() != want {
+		t.Errorf("got %v, want %s", err, want)
 	}
 }
 

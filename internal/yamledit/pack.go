@@ -8,15 +8,15 @@ import (
 // A packed map holds a few bytes for each of its parts, and unpacks them
 // whenever it is asked for one.
 
-// maxPacked bounds that work, in values. A larger map stays as it is.
-const maxPacked = 500
+// maxPacked bounds that work, and the copies of what aliases share. A map that needs more bytes stays as it is.
+const maxPacked = 1024
 
 // Packed returns a value that means the same, takes less room and is slower to read.
 func (v *Value) Packed() *Value { return v.packedIn("") }
 
 // packedIn refers to the strings that it finds in source, and spells out the others.
 func (v *Value) packedIn(source string) *Value {
-	p := packer{source: source, origin: v, room: maxPacked}
+	p := packer{source: source, origin: v}
 	if v.Kind() != Map || !p.value(v) {
 		return v
 	}
@@ -26,7 +26,6 @@ func (v *Value) packedIn(source string) *Value {
 type packer struct {
 	source string
 	origin *Value // lines and places count from it, which keeps them short
-	room   int
 	packed []byte
 }
 
@@ -36,7 +35,7 @@ func (p *packer) number(n int) { p.packed = binary.AppendVarint(p.packed, int64(
 const quotedString = -1
 
 func (p *packer) value(v *Value) (fits bool) {
-	if p.room--; p.room < 0 {
+	if len(p.packed) > maxPacked {
 		return false
 	}
 	if v = v.unpacked(); v.orNull().quoted {
@@ -47,27 +46,27 @@ func (p *packer) value(v *Value) (fits bool) {
 	p.number(int(v.line - p.origin.line))
 	p.number(int(v.place - p.origin.place))
 	if v.contents == nil {
-		p.text(v.text)
-		return true
+		return p.text(v.text)
 	}
 	p.number(len(v.contents.values))
 	for i, part := range v.contents.values {
-		if v.kind == Map {
-			p.text(v.contents.keys[i])
-		}
-		if !p.value(part) {
+		if v.kind == Map && !p.text(v.contents.keys[i]) || !p.value(part) {
 			return false
 		}
 	}
 	return true
 }
 
-func (p *packer) text(text string) {
+func (p *packer) text(text string) (fits bool) {
 	at := strings.Index(p.source, text)
 	p.number(len(text))
-	if p.number(at); at < 0 {
+	if p.number(at); at >= 0 {
+		return true
+	}
+	if fits = len(p.packed)+len(text) <= maxPacked; fits {
 		p.packed = append(p.packed, text...)
 	}
+	return fits
 }
 
 // unpacked returns a value whose contents can be read.

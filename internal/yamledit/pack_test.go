@@ -24,7 +24,7 @@ func FuzzPackingChangesNothing(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		doc, err := Parse(text)
-		if err != nil || doc.root != nil && doc.root.size > 2*maxPacked {
+		if err != nil || doc.root != nil && doc.root.size > maxPacked {
 			return
 		}
 		for _, v := range []*Value{doc.Value(), NewMap().With("read", doc.Value().Packed()).With("new", NewQuoted(text))} {
@@ -37,12 +37,26 @@ func FuzzPackingChangesNothing(f *testing.F) {
 	})
 }
 
-// Every lookup in a packed map unpacks all of it.
+// Every lookup in a packed map unpacks all of it, and what an alias shares would be copied for each use.
 func TestOnlyASmallMapIsPacked(t *testing.T) {
-	for items, want := range map[int]bool{maxPacked - 2: true, maxPacked - 1: false} {
-		v := parse(t, "a: ["+strings.Repeat("b,", items)+"]").Value()
-		if got := v.Packed() != v; got != want {
-			t.Errorf("packed is %t with %d items", got, items)
+	long := strings.Repeat("b", 2*maxPacked)
+	for item, want := range map[string]bool{
+		"a: [" + strings.Repeat("b,", 100) + "]": true, "a: [" + strings.Repeat("b,", maxPacked) + "]": false,
+		"a: " + long: true, "a: *value": false, "a: *key": false, "a: *short": true,
+	} {
+		doc, _ := parseFolded("x: &value " + long + "\ny: &key\n  ? " + long + "\nz: &short s\nlist:\n- " + item)
+		if got := doc.Value().Get("list").Items()[0].source != nil; got != want {
+			t.Errorf("packed is %t for %.20s", got, item)
+		}
+	}
+}
+
+func TestAliasesInFoldedItemsCountTowardsTheLimit(t *testing.T) {
+	long := strings.Repeat("b", 10_000*bytesPerValue)
+	for _, shared := range []string{long, "\n  ? " + long} {
+		_, err := Parse("x: &x " + shared + "\nlist:\n" + strings.Repeat("- a: *x\n", maxExpansion/10_000))
+		if err == nil || !strings.Contains(err.Error(), "its aliases expand") {
+			t.Errorf("%.10q: got %v", shared, err)
 		}
 	}
 }

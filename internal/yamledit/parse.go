@@ -254,7 +254,10 @@ func (b *builder) item(from *yaml.Node) (e entry, err error) {
 func (n *node) add(e entry) error {
 	n.entries = append(n.entries, e)
 	n.end, n.size = e.node.end, n.size+e.node.size
-	n.shared = n.shared || e.node.shared || e.key != nil && e.key.shared
+	n.shared = n.shared || e.node.shared
+	if e.key != nil { // which counts only if it is long
+		n.size, n.shared = n.size+e.key.size-1, n.shared || e.key.shared
+	}
 	switch {
 	case e.key == nil:
 		n.value.contents.values = append(n.value.contents.values, e.node.value)

@@ -90,6 +90,16 @@ func TestAFoldedAliasKeepsItsMeaningWhenItsAnchorChanges(t *testing.T) {
 	}
 }
 
+// The values of two documents may have one Place.
+func TestAnItemOfAnotherDocumentIsNotTakenForItsOwn(t *testing.T) {
+	other := parse(t, "a:\n- b: y\n").Value().Get("a").Items()[0]
+	doc := parse(t, "a:\n- b: x # kept\n")
+	first := NewMap().With("b", NewString("x"))
+	if got, want := rewritten(doc, NewMap().With("a", NewList(first, other))), "a:\n- b: x # kept\n- b: y\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestUsualLayoutsAreFolded(t *testing.T) {
 	for _, text := range []string{seedTexts[0], seedTexts[2], "a:\r\n  - b: &x c\r\n  - d: *x\r\n  - e: f"} {
 		if _, ok := parseFolded(text); !ok {
@@ -102,7 +112,7 @@ func TestAnItemIsFoldedByWhatItMeans(t *testing.T) {
 	for text, want := range map[string]bool{
 		`- a: "*.corp"`: true, "- a: b # <c> & d!": true, "- a: b&c!": true, `{"a":[{"b":"*}\""},{"c":"é"}]}`: true,
 		"- <<: {a: b}": true, "x: &x {a: b}\ny:\n- c: *x\n  <<: *x # *z": true,
-		"- a: &x b": false, "- a: *x": false, "- a: !!str b": false, "&x\n- a: *x": false,
+		"- a: &x b": false, "- a: *x": false, "- a: !!str b": false, "&x\n- a: *x": false, "{x: &x y, a: [{b: *x}]}": false,
 	} {
 		if _, got := parseFolded(text); got != want {
 			t.Errorf("folded is %t for %s", got, text)

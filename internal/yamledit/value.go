@@ -47,8 +47,8 @@ func newContents(kind Kind, room int) *contents {
 	return c
 }
 
-// A Place tells the values of one document apart, which their addresses do
-// not. An alias has its anchor's, and a value that was not read from text has 0.
+// A Place tells the values of one document apart, which their addresses do not. An alias has
+// its anchor's, and a map may have its first key's. Null and what was not read from text have 0.
 type Place int32
 
 func placeAt(offset int) Place { return Place(offset + 1) }
