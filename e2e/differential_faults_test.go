@@ -22,7 +22,7 @@ func TestSucceedsWhereTheCLIDoes(t *testing.T) {
 	var outcomes []outcome
 	for seed := range uint64(seeds) {
 		random := rand.New(rand.NewPCG(seed, 13))
-		profile, latency := []string{"role", "sso", "chained"}[seed%3], time.Duration(random.IntN(3))*400*time.Millisecond
+		profile, latency := []string{"role", "sso", "chained"}[seed%3], []time.Duration{0, 500 * time.Millisecond, 1500 * time.Millisecond}[random.IntN(3)]
 		faults := map[string][]fakeaws.Fault{}
 		for _, op := range []string{"CreateToken", "GetRoleCredentials", "AssumeRole"} {
 			for range random.IntN(4) {

@@ -91,10 +91,11 @@ func (l portalLogin) region(ctx context.Context, terminal *host.Terminal, portal
 		region = login.FindRegion(awsapi.WithBudget(ctx, l.host), l.host, token.SSOLogin(l.host, portal))
 	}
 	if region == "" {
-		ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
-		defer cancel()
-		answer, _ := terminal.Ask(ctx, "The portal's region, as under \"Access keys\" on its page: ")
-		region = strings.ToLower(answer)
+		person, err := login.At(terminal, l.host, cache.Bucket{})
+		if err != nil {
+			return "", err
+		}
+		region = strings.ToLower(person.Ask(ctx, "The portal's region, as under \"Access keys\" on its page: "))
 	}
 	if !arn.IsRegion(region) {
 		return "", problem.New(problem.Usage, "the portal's region is needed, and %.40q is none", region).

@@ -5,6 +5,8 @@ import (
 	"os"
 	"os/exec"
 	"testing"
+
+	"golang.org/x/crypto/x509roots/fallback/bundle"
 )
 
 // The system's roots are read once in a process, so the test runs in another.
@@ -18,7 +20,16 @@ func TestRootsInABareImage(t *testing.T) {
 		return
 	}
 	roots, err := new(Client).readCABundle()
-	if err != nil || roots == nil || roots.Equal(x509.NewCertPool()) {
+	if err != nil || roots == nil {
 		t.Fatalf("got %v, %v", roots, err)
 	}
+	for root := range bundle.Roots() {
+		if certificate, err := x509.ParseCertificate(root.Certificate); err == nil && certificate.Subject.CommonName == "Amazon Root CA 1" {
+			if _, err := certificate.Verify(x509.VerifyOptions{Roots: roots, CurrentTime: certificate.NotBefore}); err != nil {
+				t.Error(err)
+			}
+			return
+		}
+	}
+	t.Error("Amazon's root is not among them")
 }

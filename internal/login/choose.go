@@ -54,6 +54,14 @@ func (p Person) Choose(ctx context.Context, cluster profiles.Cluster, ambiguous 
 	return err
 }
 
+// Ask returns "" if no answer comes in the time for a choice.
+func (p Person) Ask(ctx context.Context, question string) string {
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(p.timeout, choiceTimeout))
+	defer cancel()
+	answer, _ := p.terminal.Ask(ctx, question)
+	return answer
+}
+
 func isListPosition(answer string, length int) bool {
 	n, err := strconv.Atoi(answer)
 	return err == nil && n >= 1 && n <= length
@@ -83,9 +91,7 @@ func (p Person) ChooseRoles(ctx context.Context, accounts [][]string) (chosen []
 	for i, name := range names {
 		p.terminal.Say("  %d) %s, in %d of them", i+1, name, counts[name])
 	}
-	ctx, cancel := context.WithTimeout(ctx, cmp.Or(p.timeout, choiceTimeout))
-	defer cancel()
-	answer, _ := p.terminal.Ask(ctx, "Which signs, from now on? Give several in order of preference, or none to decide later: ")
+	answer := p.Ask(ctx, "Which signs, from now on? Give several in order of preference, or none to decide later: ")
 	for word := range strings.FieldsSeq(strings.ReplaceAll(answer, ",", " ")) {
 		at := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, word) })
 		if isListPosition(word, len(names)) {
