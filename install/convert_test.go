@@ -159,3 +159,12 @@ func BenchmarkConvert(b *testing.B) {
 		})
 	}
 }
+
+// A map starts where its first key does.
+func TestAnAnchorOnAKeyStopsNothing(t *testing.T) {
+	text := strings.Replace(prodConfig, "- name: prod\n  user:", "- &key name: prod\n  user:", 1) + "- *key : other\n  user: {token: t}\n"
+	target := newTarget(t, text)
+	convert(t, target, install.Converted)
+	restore(t, target, install.Restored)
+	same(t, read(t, target.Files[0]), text)
+}

@@ -155,7 +155,7 @@ func (b *builder) scalar(n *node, from *yaml.Node) {
 	if from.Tag == "!!null" {
 		return
 	}
-	n.value = &Value{kind: Literal, text: from.Value, line: b.lineOf(from), place: placeAt(n.start)}
+	n.value = &Value{kind: Literal, text: from.Value, line: b.lineOf(from), place: scalarAt(n.start)}
 	if plain := from.Style == 0; from.Tag == "!!str" && (!plain || !isKeyword(from.Value)) {
 		n.value.kind = String
 	}
@@ -184,7 +184,7 @@ func (b *builder) collection(n *node, from *yaml.Node) error {
 	if from.Kind == yaml.MappingNode {
 		kind, width = Map, 2
 	}
-	n.value = &Value{kind: kind, contents: newContents(kind, len(from.Content)/width), line: b.lineOf(from), place: placeAt(n.start)}
+	n.value = &Value{kind: kind, contents: newContents(kind, len(from.Content)/width), line: b.lineOf(from), place: collectionAt(n.start)}
 	n.end, n.entries = n.body, make([]entry, 0, len(from.Content)/width)
 	// A lone pair in a flow list is a map without braces.
 	bracketed := n.flow() && (width == 1 || hasByte(text, n.body, '{'))

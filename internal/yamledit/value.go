@@ -47,11 +47,13 @@ func newContents(kind Kind, room int) *contents {
 	return c
 }
 
-// A Place tells the values of one document apart, which their addresses do not. An alias has
-// its anchor's, and a map may have its first key's. Null and what was not read from text have 0.
+// A Place tells the values of one document apart, which their addresses do not.
+// An alias has its anchor's. Null and what was not read from text have 0.
 type Place int32
 
-func placeAt(offset int) Place { return Place(offset + 1) }
+// A map may start where its first key does, so each offset has two places.
+func scalarAt(offset int) Place     { return Place(2*offset + 1) }
+func collectionAt(offset int) Place { return Place(2*offset + 2) }
 
 // Place is where the value was written.
 func (v *Value) Place() Place { return v.orNull().place }
