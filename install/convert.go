@@ -107,10 +107,11 @@ func (c converter) convertFile(f *file) []*userChange {
 		case f.ReadOnly:
 			change.leave(Failed, readOnlyReason)
 		case tool == eksCred:
-			change.Outcome, change.reach, change.exec = Updated, anyUser, exec.With("command", yamledit.NewString(c.Command)).Packed()
+			change.Outcome, change.reach, change.exec = Updated, anyUser, exec.With("command", yamledit.NewString(c.Command))
 		default:
 			c.convert(change, exec, uses, c.Command)
 		}
+		change.exec = change.exec.Packed()
 	}
 	return changes
 }
@@ -193,7 +194,7 @@ func (c converter) convert(change *userChange, exec *yamledit.Value, uses []use,
 		change.exec = nil
 		return
 	}
-	change.Outcome, change.exec = Converted, change.exec.Packed()
+	change.Outcome = Converted
 }
 
 // namesAround lists the names of a user, its contexts and their clusters.
