@@ -111,7 +111,7 @@ func TestUsualLayoutsAreFolded(t *testing.T) {
 func TestAnItemIsFoldedByWhatItMeans(t *testing.T) {
 	for text, want := range map[string]bool{
 		`- a: "*.corp"`: true, "- a: b # <c> & d!": true, "- a: b&c!": true, `{"a":[{"b":"*}\""},{"c":"é"}]}`: true,
-		"- <<: {a: b}": true, "x: &x {a: b}\ny:\n- c: *x\n  <<: *x # *z": true,
+		"- <<: {a: b}": true, "{x: &x y, a: [{b: *x}, {c: d}]}": true, "x: &x {a: b}\ny:\n- c: *x\n  <<: *x # *z": true,
 		"- a: &x b": false, "- a: *x": false, "- a: !!str b": false, "&x\n- a: *x": false, "{x: &x y, a: [{b: *x}]}": false,
 	} {
 		if _, got := parseFolded(text); got != want {
