@@ -106,5 +106,11 @@ func (h Host) Say(format string, args ...any) {
 	_, _ = fmt.Fprintf(h.Stderr, "eks-cred: %s\n", h.Typed(problem.Printable(fmt.Sprintf(format, args...))))
 }
 
+// SaysOnTerminal reports whether what Say writes is shown to a person.
+func (h Host) SaysOnTerminal() bool {
+	file, isFile := h.Stderr.(*os.File)
+	return h.Stderr == h.Screen || isFile && IsTerminal(file)
+}
+
 // Display shortens a path for a message.
 func (h Host) Display(path string) string { return userfile.Abbreviate(path, h.Home) }

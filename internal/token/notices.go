@@ -2,6 +2,7 @@ package token
 
 import (
 	"io"
+	"strconv"
 	"time"
 
 	"github.com/eks-cred/eks-cred/cache"
@@ -9,14 +10,22 @@ import (
 	"github.com/eks-cred/eks-cred/profiles"
 )
 
-// noteWrongClock warns once a day at most, and only where someone may read it.
-func (p Pipeline) noteWrongClock(client *awsapi.Client) {
+// noteWrongClock warns once a day on a terminal, and once a day elsewhere, where it may go unread.
+func (p Pipeline) noteWrongClock(client *awsapi.Client, request Request) {
 	offset, _ := client.Offset()
-	if offset.Abs() < awsapi.NotableOffset || p.Host.Stderr == io.Discard || p.Store.toldBefore(cache.NewKey("clock", offset.Round(10*time.Minute).String()), 24*time.Hour) {
+	h := p.Host
+	if offset.Abs() < awsapi.NotableOffset || h.Stderr == io.Discard {
+		return
+	}
+	if request.hidesStderr && h.Screen != nil {
+		h.Stderr = h.Screen
+	}
+	key := cache.NewKey("clock", offset.Round(10*time.Minute).String(), strconv.FormatBool(h.SaysOnTerminal()))
+	if p.Store.toldBefore(key, 24*time.Hour) {
 		return
 	}
 	wrong := awsapi.ClockProblem(-offset, "AWS's")
-	p.Host.Say("warning: %s; eks-cred corrects for that, and other programs may not. To mend it: %s", wrong.Cause, wrong.Fixes[0])
+	h.Say("warning: %s; eks-cred corrects for that, and other programs may not. To mend it: %s", wrong.Cause, wrong.Fixes[0])
 }
 
 func (p Pipeline) noteUnusedProfile(plan profiles.Plan, request Request) {

@@ -34,8 +34,9 @@ type Request struct {
 
 	// rechecks has a cached token tried on the cluster too. A run of Terraform
 	// makes few calls, and would drop the explanation of a second one.
-	rechecks bool
-	renews   *cache.Entry // set if it is the daemon that asks
+	rechecks    bool
+	hidesStderr bool         // as Terraform does
+	renews      *cache.Entry // set if it is the daemon that asks
 }
 
 // NewRequest joins a command line and what the client said.
@@ -46,7 +47,7 @@ func NewRequest(args call.Call, client call.Client) (Request, error) {
 		Who: who, ClusterID: args.ClusterID, Deadline: args.Deadline, Wait: args.Wait, Refresh: args.Refresh,
 		Verify:   cluster != nil || client.Terraform || args.Wait > 0,
 		Naming:   creds.Naming{LikeAuthenticator: args.Form == call.Authenticator, Forward: args.ForwardSessionName},
-		CABundle: args.CABundle, SkipTLSVerify: args.NoVerifySSL,
+		CABundle: args.CABundle, SkipTLSVerify: args.NoVerifySSL, hidesStderr: client.Terraform,
 	}
 	if args.Verify != nil {
 		request.Verify = *args.Verify

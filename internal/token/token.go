@@ -120,7 +120,7 @@ func (p Pipeline) Token(ctx context.Context, request Request) (token Token, err 
 
 	// Store.
 	p.noteUnusedProfile(plan, request)
-	p.noteWrongClock(chain.AWS)
+	p.noteWrongClock(chain.AWS, request)
 	if request.Refresh {
 		p.Store.DropTokens(plan)
 	}
