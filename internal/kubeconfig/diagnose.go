@@ -54,12 +54,10 @@ func diagnose(h host.Host, path string, data []byte) error {
 
 // placeOf finds the shortest start of the text that fails in the same way as the whole.
 func placeOf(failure error, text string) (place string, found bool) {
-	// For a quote that is never closed, clientcmd names the last line.
-	if strings.HasSuffix(failure.Error(), "found unexpected end of stream") {
-		_, err := yamledit.Parse(text)
-		if syntax, ok := errors.AsType[*yamledit.SyntaxError](err); ok {
-			return fmt.Sprint("line ", syntax.Line), true
-		}
+	// clientcmd's line is often one off, and for an unclosed quote it is the last.
+	doc, err := yamledit.Parse(text)
+	if syntax, ok := errors.AsType[*yamledit.SyntaxError](err); ok && strings.HasSuffix(failure.Error(), syntax.Reason) {
+		return fmt.Sprint("line ", syntax.Line), true
 	}
 	if line := regexp.MustCompile(`^(?:error converting YAML to JSON: )?yaml: (line \d+)`).FindStringSubmatch(failure.Error()); line != nil {
 		return line[1], true
@@ -71,7 +69,7 @@ func placeOf(failure error, text string) (place string, found bool) {
 		_, err := clientcmd.Load([]byte(text))
 		return fmt.Sprintf("%.40v", err) == fmt.Sprintf("%.40v", failure)
 	}
-	if doc, err := yamledit.Parse(text); err == nil {
+	if err == nil {
 		if shorter := withoutSoundEntries(doc); failsAlike(shorter) {
 			text = shorter
 		}

@@ -41,6 +41,9 @@ func TestAFaultIsPlacedAmongManyEntries(t *testing.T) {
 		{large + "- name: u3\n" + entries(10), "near line 32"},
 		{small + "- name: a\n  user: *x\n- name: b\n  user: 5\n", "near line 8"},
 		{"- name: 'a\n" + small, "near line 2"},
+		{small + "- name: a\n user: {}\n", "near line 6"},
+		{small + "- name: a\n  user\n", "near line 6"},
+		{small + "current-context a\n", "near line 5"},
 	} {
 		path := filepath.Join(t.TempDir(), "config")
 		if err := os.WriteFile(path, []byte("users:\n"+c.users), 0o600); err != nil {
