@@ -106,10 +106,19 @@ func (h Host) Say(format string, args ...any) {
 	_, _ = fmt.Fprintf(h.Stderr, "eks-cred: %s\n", h.Typed(problem.Printable(fmt.Sprintf(format, args...))))
 }
 
+// OnTerminal returns a host that says things on the terminal, if one is free now.
+func (h Host) OnTerminal() Host {
+	if terminal := OpenTerminal(); terminal != nil {
+		h.Stderr = terminal
+	}
+	return h
+}
+
 // SaysOnTerminal reports whether what Say writes is shown to a person.
 func (h Host) SaysOnTerminal() bool {
 	file, isFile := h.Stderr.(*os.File)
-	return h.Stderr == h.Screen || isFile && IsTerminal(file)
+	_, isTerminal := h.Stderr.(*Terminal)
+	return isTerminal || isFile && IsTerminal(file)
 }
 
 // Display shortens a path for a message.

@@ -2,7 +2,6 @@ package token
 
 import (
 	"io"
-	"strconv"
 	"time"
 
 	"github.com/eks-cred/eks-cred/cache"
@@ -10,18 +9,25 @@ import (
 	"github.com/eks-cred/eks-cred/profiles"
 )
 
-// noteWrongClock warns once a day on a terminal, and once a day elsewhere, where it may go unread.
+// noteWrongClock warns once a day. A warning that may have gone unread is repeated on a terminal.
 func (p Pipeline) noteWrongClock(client *awsapi.Client, request Request) {
 	offset, _ := client.Offset()
 	h := p.Host
 	if offset.Abs() < awsapi.NotableOffset || h.Stderr == io.Discard {
 		return
 	}
-	if request.hidesStderr && h.Screen != nil {
-		h.Stderr = h.Screen
+	if request.hidesStderr {
+		h = h.OnTerminal()
 	}
-	key := cache.NewKey("clock", offset.Round(10*time.Minute).String(), strconv.FormatBool(h.SaysOnTerminal()))
-	if p.Store.toldBefore(key, 24*time.Hour) {
+	toldBefore := func(where string) bool {
+		return p.Store.toldBefore(cache.NewKey("clock", offset.Round(10*time.Minute).String(), where), 24*time.Hour)
+	}
+	if h.SaysOnTerminal() {
+		toldBefore("anywhere")
+		if toldBefore("terminal") {
+			return
+		}
+	} else if !request.hidesStderr && toldBefore("anywhere") {
 		return
 	}
 	wrong := awsapi.ClockProblem(-offset, "AWS's")
