@@ -4,12 +4,10 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/eks-cred/eks-cred/internal/arn"
-	"github.com/eks-cred/eks-cred/internal/host"
 	"github.com/eks-cred/eks-cred/internal/problem"
 )
 
@@ -33,7 +31,7 @@ func (a *app) progress(done, total int) {
 }
 
 func (a *app) countUp(done, total int) {
-	if host.IsTerminal(os.Stderr) {
+	if a.host.SaysOnTerminal() {
 		_, _ = fmt.Fprintf(a.host.Stderr, "%d of %d done\r", done, total) // so that a question overwrites it
 		if done == total {
 			_, _ = fmt.Fprintln(a.host.Stderr)

@@ -76,7 +76,7 @@ func (a *app) serveToken(ctx context.Context, arguments []string) (status int) {
 	} else if !client.FromClient {
 		terminal = a.terminal()
 	}
-	if terminal == nil && a.host.Stderr != io.Discard && host.IsTerminal(os.Stderr) {
+	if terminal == nil && a.host.SaysOnTerminal() {
 		a.host.Screen = host.NewTerminal(nil, os.Stderr)
 	}
 	pipeline, setupErr := token.New(a.host, args.Store, terminal)

@@ -23,7 +23,7 @@ func (p Pipeline) noteWrongClock(client *awsapi.Client, request Request) {
 		return p.Store.toldBefore(cache.NewKey("clock", offset.Round(10*time.Minute).String(), where), 24*time.Hour)
 	}
 	if h.SaysOnTerminal() {
-		toldBefore("anywhere")
+		_ = toldBefore("anywhere") // recorded, so that no pipe repeats it
 		if toldBefore("terminal") {
 			return
 		}
