@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf16"
 
 	"github.com/eks-cred/eks-cred/internal/problem"
@@ -108,6 +109,15 @@ func TestChainDepth(t *testing.T) {
 	checkOutcome(t, plan, err, "keys K"+strings.Repeat(" > R", 10))
 	plan, err = resolveProfile(config, "p11")
 	checkOutcome(t, plan, err, `bad-config: ~/.aws/config:34: the role chain of profile "p11" is more than 10 deep`)
+}
+
+func TestInstanceMetadataGetsAtMostAMinute(t *testing.T) {
+	for seconds, want := range map[string]time.Duration{"0": time.Second, "59": 59 * time.Second, "61": time.Minute} {
+		plan, err := resolveProfile(setup{config: "[profile p]\nmetadata_service_timeout = " + seconds}.load(t), "p")
+		if instance, _ := plan.Source.(Instance); err != nil || instance.Timeout != want {
+			t.Errorf("%s gives %s and the error %v, want %s", seconds, instance.Timeout, err, want)
+		}
+	}
 }
 
 func TestFileSizeLimit(t *testing.T) {
